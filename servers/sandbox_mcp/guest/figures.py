@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack
 
 from . import Any
-from .pictures import MAX_SIDE, pictures, remember
+from .pictures import MAX_SIDE, current_picture, pictures, remember
 
 _last_shown: list[Any] = []
 
@@ -55,27 +55,30 @@ def patch_figure(module: Any) -> None:
 
     @functools.wraps(savefig)
     def save(self: Any, fname: Any, **options: Any) -> None:
+        picture = current_picture(self)
         savefig(self, fname, **options)
+        if picture:
+            remember(self, picture)  # saving marks a figure as stale, though it has not changed
         if isinstance(fname, str | os.PathLike):
             pictures.saved(self, fname)
-            if not options.get("transparent"):
+            if not options.get("transparent") and not pictures.has(picture):
                 _reuse(self, fname)
 
     figure.savefig = save
+    _before(figure, "draw", _forget_outdated_picture)
     _before(figure, "clear", lambda self, *_, **__: pictures.closing(self))
     _before(sys.modules["matplotlib.backend_bases"].FigureManagerBase, "destroy", _closing)
 
 
 def patch_pyplot(plt: Any) -> None:
-    savefig = plt.savefig
-
-    @functools.wraps(savefig)
+    @functools.wraps(plt.savefig)
     def save_last(*arguments: Any, **options: Any) -> None:
         # `show(); savefig()` would otherwise save a blank page.
         if _last_shown and not plt.get_fignums():
             _last_shown[0].savefig(*arguments, **options)
         else:
-            savefig(*arguments, **options)
+            # pyplot's own would then draw the figure again, for a window.
+            plt.gcf().savefig(*arguments, **options)
 
     plt.show, plt.savefig = show_open, save_last
 
@@ -96,6 +99,12 @@ def _reuse(figure: Any, path: Any) -> None:
             start = file.read(24)
             if start.startswith(b"\x89PNG") and max(struct.unpack_from("!II", start, 16)) <= MAX_SIDE:
                 remember(figure, start + file.read())
+
+
+def _forget_outdated_picture(figure: Any, *_: object, **__: object) -> None:
+    """Drawing marks a figure as not stale, which would pass its earlier picture off as current."""
+    if figure.stale:
+        figure.tripod_png = None
 
 
 def _closing(manager: Any) -> None:

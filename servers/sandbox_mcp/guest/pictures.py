@@ -15,8 +15,11 @@ class Pictures:
         self._dropped: set[int] = set()
         self._files: dict[str, Any] = {}  # path → the figure saved there, until it is closed
 
+    def has(self, data: bytes | None) -> bool:
+        return data in self._images
+
     def add(self, data: bytes) -> None:
-        if data in self._images:
+        if self.has(data):
             return
         if len(self._images) < MAX_IMAGES:
             self._images.append(data)
@@ -29,8 +32,7 @@ class Pictures:
         if len(self._images) >= MAX_IMAGES:
             self._dropped.add(vars(figure).setdefault("tripod_key", hash(os.urandom(8))))
             return
-        # Drawing is most of a chart's time, so an unchanged figure keeps its last picture.
-        if figure.stale or not getattr(figure, "tripod_png", None):
+        if not current_picture(figure):
             remember(figure, _draw(figure))
         self.add(figure.tripod_png)
 
@@ -63,6 +65,11 @@ class Pictures:
             images[index] = _shrink(images[index], max_bytes // (len(images) - done))
             max_bytes -= len(images[index])
         return [image for image in images if image], dropped + images.count(b"")
+
+
+def current_picture(figure: Any) -> bytes | None:
+    """Drawing is most of a chart's time, so an unchanged figure keeps its last picture."""
+    return None if figure.stale else getattr(figure, "tripod_png", None)
 
 
 def remember(figure: Any, png: bytes) -> None:

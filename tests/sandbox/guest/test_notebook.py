@@ -67,6 +67,7 @@ async def test_an_error_shows_the_line_and_little_else(cell):
     assert "guest" not in reply and "\x1b" not in reply
     syntax = await cell.failure("print('ran')\nreturn 1")
     assert "line 2" in syntax and "SyntaxError" in syntax and "ran\n" not in syntax
+    assert "SyntaxError" in await cell.failure("return 1")
     assert "line 3" in await cell.failure("\n!true\n1 / 0")
     assert "SyntaxError" in await cell.failure(">>> 2 * 4\n6")
     assert "EOFError" in await cell.failure("input()")
@@ -87,6 +88,10 @@ async def test_closed_and_redirected_streams_come_back(cell):
         ("fig, ax = plt.subplots(); ax.plot([1]); display(fig); fig", 1),
         ("plt.plot([1]); plt.savefig('a.png'); plt.close(); import PIL.Image; PIL.Image.open('a.png')", 1),
         ("fig, ax = plt.subplots(); ax.plot([1]); display(fig); ax.set_title('changed')", 2),
+        ("plt.plot([1]); display(plt.gcf()); plt.title('changed'); plt.savefig('a.pdf')", 2),
+        ("plt.plot([1]); display(plt.gcf()); plt.title('changed'); plt.gcf().canvas.draw()", 2),
+        ("fig, _ = plt.subplots(2, 2, layout='tight'); display(fig); plt.savefig('a.svg'); fig.canvas.draw()", 1),
+        ("plt.plot([1]); display(plt.gcf()); plt.savefig('a.png')", 1),
         ("plt.plot([1]); plt.close()", 0),
         ("import PIL.Image; PIL.Image.new('RGB', (9, 9)).show()", 1),
         ("plt.rcParams['font.sans-serif'] = ['SimHei']; plt.plot([1]); plt.title('销售 売上 매출')", 1),
@@ -106,6 +111,12 @@ async def test_a_picture_is_the_figure_as_it_ends_with_nothing_cut_off(cell):
     saved = PLT + "plt.plot([1], label='a long name for a line'); plt.savefig('a.png')\n"
     assert size(await cell.call(saved)) == (640, 480)
     assert size(await cell.call(saved + "plt.legend(loc=(1.1, 0))"))[0] > 700
+
+
+async def test_a_saved_chart_is_drawn_once(cell):
+    code = "drawn = []; plt.plot([1]); plt.gcf().canvas.mpl_connect('draw_event', drawn.append); plt.savefig('a.png')"
+    assert len(images(await cell.call(PLT + code))) == 1
+    assert await cell.ok("len(drawn)") == "1"
 
 
 async def test_a_figure_that_cannot_be_drawn_spares_the_others(cell):
