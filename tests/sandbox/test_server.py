@@ -40,6 +40,16 @@ async def test_the_pool_preloads_refills_and_is_given_back(cheap, folder):
     await until(lambda: not guests(env))
 
 
+async def test_a_waiting_container_imports_the_libraries_and_then_serves_a_call(folder):
+    docker = harness.find("docker")
+    env = docker.settings(folder, SANDBOX_POOL_SIZE=1)
+    async with connect(docker.command, env) as client:
+        [first] = await until(lambda: guests(env))
+        await until(lambda: harness.has_loaded(first, "matplotlib"), 100)
+        code = "import sys; 'pandas' in sys.modules, [name for name in globals() if name[0] != '_']"
+        assert await ok(client, "run_python_code", code=code) == "(True, ['sys'])"
+
+
 async def test_load_is_queued_and_then_refused(cheap, folder):
     env = cheap.settings(folder, SANDBOX_CONCURRENCY=1, SANDBOX_QUEUE=1)
     async with connect(cheap.command, env) as client:

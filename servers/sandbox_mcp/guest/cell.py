@@ -22,9 +22,10 @@ def run(source: str, number: int) -> object:
     source = _unwrapped(source)
     linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
     tree = _parse(source, name)
-    with warnings.catch_warnings():  # no statement runs unless all compile
-        warnings.simplefilter("ignore")
-        flags = _compile(tree, name, "exec", 0).co_flags & _CO_FUTURE_ANNOTATIONS
+    flags = 0
+    if len(tree.body) > 1:  # no statement runs unless all compile
+        with warnings.catch_warnings(action="ignore"):
+            flags = _compile(tree, name, "exec", 0).co_flags & _CO_FUTURE_ANNOTATIONS
     # One statement at a time, so that only those that await run inside a loop, and asyncio.run works beside them.
     for statement in tree.body:
         if statement is tree.body[-1] and isinstance(statement, ast.Expr) and not source.rstrip().endswith(";"):

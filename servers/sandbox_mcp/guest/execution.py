@@ -17,15 +17,16 @@ from .wire import BROKEN, Link
 from .worker_handle import WorkerHandle
 
 _TICK_SECONDS = 0.02
+_HEAD_START_SECONDS = 0.002
 _GRACE_SECONDS = 1.5  # for an interrupt to work, before the state is given up
 
 
 class Execution:
-    def __init__(
-        self, server: Link, child: WorkerHandle, limits: Limits, request: Run, *, outlives_server: bool
-    ) -> None:
+    def __init__(self, server: Link, child: WorkerHandle, limits: Limits, request: Run, *, has_visitors: bool) -> None:
+        """A sandbox `has_visitors` if servers reach it through processes that they start in it."""
         self._server, self._child, self._limits = server, child, limits
-        self._outlives_server = outlives_server
+        self._outlives_server = has_visitors and not request.last
+        self._may_freeze_all = os.getpid() == 1 and not has_visitors and not limits.own_kernel
         self._outputs = {fd: CappedOutput(server, name, request.output_bytes) for fd, name in child.pipes.items()}
         self._image_bytes_left = request.image_bytes
         self._watched: list[Link | int] = [server, child.link, *child.pipes]
@@ -42,13 +43,15 @@ class Execution:
 
     def run(self, order: Execute) -> Done:
         """Returns with the user's processes frozen, or dead where `state_lost`."""
-        processes.thaw()
         with suppress(ConnectionError):  # a dead worker shows below
             self._child.link.queue(order)
             self._child.link.flush_some()
+        self._child.thaw()  # with its order waiting, the worker wakes only once
         if self._server.buffer:  # an interrupt that came in with the files
             self._read_server(fill=False)
         check_at = time.monotonic() + _TICK_SECONDS
+        # Waking for each line that is printed would take the CPU from a call that is about to end.
+        select.select([self._child.link], [], [], _HEAD_START_SECONDS)
         while self._result is None:
             self._relay()
             if self._result is None and (now := time.monotonic()) >= check_at:
@@ -149,8 +152,11 @@ class Execution:
             with suppress(ConnectionError):
                 self._child.link.queue(Reap())
                 self._child.link.flush_some()
+        elif self._may_freeze_all:
+            processes.freeze_all()
         else:
             processes.freeze()
+        self._child.is_frozen = not self.state_lost
         try:
             for pipe, output in self._outputs.items():
                 with suppress(BlockingIOError):

@@ -15,21 +15,26 @@ WRITABLE = ("/workspace", "/tmp", "/dev/shm")
 
 
 def _field(text: str, name: str) -> int:
-    return next((int(line.split()[1]) for line in text.splitlines() if line.startswith(name)), 0)
+    """The number on the line that starts with `name`, which is never the first line."""
+    words = text.partition(f"\n{name}")[2].split(maxsplit=1)
+    return int(words[0]) if words else 0
 
 
 class Limits:
     def __init__(self, config: Message) -> None:
         self._config = config
+        self.own_kernel: bool = config["own_kernel"]  # as under gVisor
         cap = (read(f"{_CGROUP}/memory.max") or read(f"{_CGROUP}/memory/memory.limit_in_bytes")).strip()
         self._events = _join_cgroup(config.get("cgroup", ()))
-        self._in_cgroup = self._events is not None or (cap.isdigit() and int(cap) <= config["memory"])
+        in_cgroup = self._events is not None or (cap.isdigit() and int(cap) <= config["memory"])
+        if in_cgroup and self._events is None:
+            self._events = _open_events()
         # At the limit, gVisor and pods on cgroup v2 die whole. Acting sooner saves the files and names the cause.
-        kills_us_too = config["own_kernel"] or read(f"{_CGROUP}/memory.oom.group").strip() == "1"
+        kills_us_too = self.own_kernel or read(f"{_CGROUP}/memory.oom.group").strip() == "1"
         self._watched_memory: float = 0  # none where the kernel's limit is enough
         if kills_us_too:
             self._watched_memory = config["memory"] * 0.8
-        elif not self._in_cgroup:
+        elif not in_cgroup:
             self._watched_memory = config["memory"]
 
     def apply(self) -> None:
@@ -52,11 +57,9 @@ class Limits:
             resource.setrlimit(resource.RLIMIT_DATA, (data, data))
 
     def oom_kills(self) -> int:
-        if not self._in_cgroup:
+        if self._events is None:
             return 0
-        if self._events is not None:
-            return _field(os.pread(self._events, 4096, 0).decode(), "oom_kill ")
-        return _field(read(f"{_CGROUP}/memory.events") or read(f"{_CGROUP}/memory/memory.oom_control"), "oom_kill ")
+        return _field(os.pread(self._events, 4096, 0).decode(), "oom_kill ")
 
     def over_memory(self) -> bool:
         if not self._watched_memory:
@@ -90,6 +93,14 @@ def _join_cgroup(descriptors: Sequence[int]) -> int | None:
         for entrance in entrances:
             os.close(entrance)
     return events
+
+
+def _open_events() -> int | None:
+    """A container's file that counts kills for memory, on cgroup v2 or v1."""
+    for name in ("memory.events", "memory/memory.oom_control"):
+        with suppress(OSError):
+            return os.open(f"{_CGROUP}/{name}", os.O_RDONLY)
+    return None
 
 
 def _private_kb(pid: int) -> int:

@@ -59,6 +59,11 @@ def send(number: int, pids: list[int]) -> None:
             os.kill(pid, number)
 
 
+def freeze_all() -> None:
+    """As `freeze`, in one step, where every other process is the user's. Linux also stops a fork that is under way."""
+    send(signal.SIGSTOP, [_EVERY_PROCESS])
+
+
 def freeze() -> None:
     """Stop all of the user's processes, including those that are forked meanwhile."""
     stopped: set[int] = set()

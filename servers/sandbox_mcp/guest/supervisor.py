@@ -85,7 +85,7 @@ class Supervisor:
         self._worker = self._worker or WorkerHandle(self._limits)
         muted = Link(link.reader, 1)  # our stdout is /dev/null
         request = Run(code="", timeout=_PRELOAD_SECONDS)
-        execution = Execution(muted, self._worker, self._limits, request, outlives_server=False)
+        execution = Execution(muted, self._worker, self._limits, request, has_visitors=bool(self._listener))
         if execution.run(Execute(preload=step)).cause:
             self._drop_worker()
         elif step != "sys":  # that step only starts the worker, and a call may be about to come
@@ -101,6 +101,8 @@ class Supervisor:
             self._answer(muted)
         finally:
             self._calls, self._used_at = calls, used_at
+        if self._worker:
+            self._worker.thaw()  # it has run no code of the user's, and it starts sooner if it is not frozen
 
     def _run(self, link: Link, request: Run) -> Done:
         self._calls += 1
@@ -141,7 +143,6 @@ class Supervisor:
             self._drop_worker()
             self._lost_unreported = self._calls > 1
         self._worker = self._worker or WorkerHandle(self._limits)
-        outlives_server = bool(self._listener) and not request.last
         order = Execute(
             code=request.code,
             number=self._calls,
@@ -149,7 +150,7 @@ class Supervisor:
             has_inputs=bool(request.files),
             package_folders=self._packages.folders,
         )
-        report = Execution(link, self._worker, self._limits, request, outlives_server=outlives_server).run(order)
+        report = Execution(link, self._worker, self._limits, request, has_visitors=bool(self._listener)).run(order)
         if report.state_lost:
             self._drop_worker()
         return report

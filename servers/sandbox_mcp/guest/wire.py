@@ -25,7 +25,7 @@ def pack(frame: Frame) -> bytes:
 
 def _unpack(body: bytearray, data: bytes) -> Frame:
     try:
-        fields = json.loads(body)
+        fields = json.loads(body.decode())
         frame_type = FRAME_TYPES[fields.pop("type")]
     except (AttributeError, KeyError, RecursionError, TypeError):
         raise ValueError("not a frame") from None

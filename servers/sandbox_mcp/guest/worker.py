@@ -1,5 +1,6 @@
 """The process that runs the user's code and keeps its variables."""
 
+import _thread
 import gc
 import importlib
 import io
@@ -88,7 +89,7 @@ def _execute(order: Execute) -> Result:
 def _threads_running(number: int) -> int:
     """Other threads that are in this call's code. Libraries keep idle ones, which are nobody's concern."""
     name = f"{tracebacks.CELL_PREFIX}{number}>"
-    stacks = sys._current_frames().values()
+    stacks = [top for thread, top in sys._current_frames().items() if thread != _thread.get_ident()]
     return sum(any(frame.f_code.co_filename == name for frame, _ in traceback.walk_stack(top)) for top in stacks)
 
 

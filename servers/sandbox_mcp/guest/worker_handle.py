@@ -29,10 +29,20 @@ class WorkerHandle:
         self.pipes = {stdout[0]: "stdout", stderr[0]: "stderr"}
         for descriptor in self.pipes:
             os.set_blocking(descriptor, False)
+        self.is_frozen = False  # with all that it has started
+
+    def thaw(self) -> None:
+        if self.is_frozen:
+            processes.thaw()
+        self.is_frozen = False
 
     def is_dead(self) -> bool:
         processes.reap()
-        return not os.path.exists(f"/proc/{self.pid}")
+        try:
+            os.kill(self.pid, 0)
+        except ProcessLookupError:
+            return True
+        return False
 
     def close(self) -> None:
         processes.kill_all()

@@ -1,5 +1,6 @@
 """Real code against each limit. After each failure, the next call must work."""
 
+import asyncio
 import errno
 import os
 import platform
@@ -10,7 +11,7 @@ import pytest
 
 from sandbox_mcp.guest import kernel
 from tests.harness import connect, ok, until
-from tests.sandbox.harness import CORES_USED, guests
+from tests.sandbox.harness import CORES_USED, Session, guests
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 HARMLESS_CALLS = [
@@ -160,3 +161,24 @@ async def test_nothing_runs_between_calls(box, cell):
     assert len(users) >= 2
     await until(lambda: {process.status() for process in users} <= {"stopped", "zombie"})
     assert await cell.ok("child.kill(); child.wait()") == "-9"
+
+
+async def test_a_process_that_keeps_forking_is_paused_too(box):
+    code = """\
+import os, time
+if os.fork() == 0:
+    while os.fork() == 0:
+        time.sleep(0.005)
+    os._exit(0)
+time.sleep(0.1)"""
+    session = await Session.new(box.client, code)
+
+    def users():
+        found = [process for pid in guests(box.env) for process in psutil.Process(pid).children(recursive=True)]
+        return {process.pid: process.status() for process in found}
+
+    await until(lambda: set(users().values()) <= {"stopped", "zombie"})
+    paused = users()
+    await asyncio.sleep(0.1)
+    assert users() == paused
+    await ok(box.client, "end_session", session=session.id)
