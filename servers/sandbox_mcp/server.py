@@ -8,8 +8,7 @@ from mcp.types import ToolAnnotations
 from pydantic import AfterValidator, Field
 
 from sandbox_mcp.backends import launch
-from sandbox_mcp.protocol.job import Job, Progress
-from sandbox_mcp.protocol.outcome import Outcome
+from sandbox_mcp.protocol.job import Job
 from sandbox_mcp.protocol.selection import Selection, SharedFolders, select
 from sandbox_mcp.reply import failures, modules
 from sandbox_mcp.results.compose import Composer
@@ -29,7 +28,6 @@ Example: code="import pandas as pd\\npd.read_csv('sales.csv').describe()", files
 _END = """\
 End a run_python_code session when its work is done, not while its variables are needed. Returns a confirmation; \
 file links keep working. Example: session="<the id>\""""
-_PROGRESS_SECONDS = 2
 
 
 def _session_id(text: str) -> str:
@@ -74,7 +72,7 @@ def toolset(settings: Settings, services: Services) -> Toolset:
             packages=packages,
             user=call.user,
         )
-        outcome = await _run_with_progress(runner, job, session, call)
+        outcome = await runner.run(job, session, call.progress)
         delivered = False
         try:
             headline = failures.headline(outcome, job, settings)
@@ -125,18 +123,3 @@ def _describe_packages(settings: Settings) -> str:
     if "any" in allowed:
         return 'To add to this call or session, in place of pip: ["polars"]'
     return f"To add, out of: {shorten(', '.join(allowed), 60)}"
-
-
-async def _run_with_progress(runner: Runner, job: Job, session: str | None, call: Call) -> Outcome:
-    progress = Progress()
-    heartbeat = asyncio.create_task(_send_progress(progress, call))
-    try:
-        return await runner.run(job, progress, session)
-    finally:
-        heartbeat.cancel()
-
-
-async def _send_progress(progress: Progress, call: Call) -> None:
-    for beat in itertools.count(1):
-        await asyncio.sleep(_PROGRESS_SECONDS)
-        await call.progress(f"{progress.status} ({beat * _PROGRESS_SECONDS} s)")

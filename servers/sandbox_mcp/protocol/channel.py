@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_type_hints
 
 from pydantic import BaseModel, create_model
 
-from sandbox_mcp.guest.frames import FRAME_TYPES, Frame
+from sandbox_mcp.guest.frames import FRAME_TYPES, Done, Frame, Output, Started
 from sandbox_mcp.guest.wire import Decoder, pack
 from sandbox_mcp.protocol.deadline import awake_timeout
 
@@ -76,6 +76,12 @@ class Channel:
         if not isinstance(answer, expected):
             raise Lost
         return answer
+
+
+def prepare_checks() -> None:
+    """Building the checks of a call's frames takes as long as a whole warm call."""
+    for frame_type in (Started, Output, Done):
+        _model(frame_type.__name__.lower())
 
 
 @cache

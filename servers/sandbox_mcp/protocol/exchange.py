@@ -27,34 +27,39 @@ class Exchange:
     def __init__(self, channel: Channel, job: Job, delivery: Delivery, progress: Progress) -> None:
         self._channel, self._job, self._delivery, self._progress = channel, job, delivery, progress
         self._outcome = Outcome(Capture("stdout", job.excerpt_bytes), Capture("stderr", job.excerpt_bytes))
+        self._is_accepted = False
 
     async def run(self, accept_timeout: float) -> Outcome:
         """Raises Lost if the sandbox is gone before it takes the job, so that another may run it."""
-        await self._offer(accept_timeout)
         try:
-            async with awake_timeout(_VERDICT_SECONDS) as self._deadline:
+            async with awake_timeout(accept_timeout) as self._deadline:
+                await self._offer()
                 changed = await self._upload()
                 await self._gather()
-            if changed:
-                self._outcome.report = Done(cause=Cause.INPUTS_REFUSED, refused=[(changed, CHANGED)])
-        except Lost:
-            self._outcome.loss_reason = await self._channel.stream.loss_reason()
-        except TimeoutError:
-            await self._destroy_for("stopped answering")
-        except (ValueError, KeyError) as error:
-            log.warning("A sandbox broke the protocol: %s", shorten(repr(error), 300))
-            await self._destroy_for("sent something invalid")
+        except (Lost, TimeoutError, ValueError, KeyError) as error:
+            if not self._is_accepted:
+                raise Lost from error
+            self._outcome.loss_reason = await self._give_up(error)
+            return self._outcome
         except Exception:
             await self._channel.stream.destroy()  # left halfway, it would answer the next call with this one's frames
             raise
+        if changed:
+            self._outcome.report = Done(cause=Cause.INPUTS_REFUSED, refused=[(changed, CHANGED)])
         return self._outcome
 
-    async def _destroy_for(self, reason: str) -> None:
-        """Destroy the sandbox, not just our connection, or one that replicas share would take the next call."""
+    async def _give_up(self, error: Exception) -> str:
+        """Returns a sentence on why the sandbox was lost."""
+        if isinstance(error, Lost):
+            return await self._channel.stream.loss_reason()
+        # Destroy the sandbox, not just our connection, or one that replicas share would take the next call.
         await self._channel.stream.destroy()
-        self._outcome.loss_reason = f"The sandbox {reason}, and was destroyed."
+        if isinstance(error, TimeoutError):
+            return "The sandbox stopped answering, and was destroyed."
+        log.warning("A sandbox broke the protocol: %s", shorten(repr(error), 300))
+        return "The sandbox sent something invalid, and was destroyed."
 
-    async def _offer(self, accept_timeout: float) -> None:
+    async def _offer(self) -> None:
         job, delivery = self._job, self._delivery
         request = Run(
             code=job.code,
@@ -71,7 +76,10 @@ class Exchange:
             max_files=MAX_FILES,
             max_bytes=job.max_bytes,
         )
-        await self._channel.ask(request, Started, accept_timeout)
+        await self._channel.send(request)
+        if not isinstance(await self._channel.receive(), Started):
+            raise Lost
+        self._is_accepted = True
 
     async def _upload(self) -> str | None:
         """Gives the call up, with the sandbox unharmed, if it is cancelled or a file changes. Returns that file."""
@@ -96,7 +104,8 @@ class Exchange:
         self._allow(self._job.timeout)
         captures = {"stdout": self._outcome.stdout, "stderr": self._outcome.stderr}
         bytes_left = self._job.max_bytes
-        interrupter = asyncio.create_task(self._interrupt_when_cancelled())
+        # Any other sandbox is destroyed when its call is cancelled.
+        interrupter = asyncio.create_task(self._interrupt_when_cancelled()) if self._job.in_session else None
         try:
             while not isinstance(frame := await self._channel.receive(), Done):
                 match frame:
@@ -112,7 +121,8 @@ class Exchange:
                     case _:
                         raise ValueError(f"an unexpected {type(frame).__name__}")
         finally:
-            interrupter.cancel()
+            if interrupter:
+                interrupter.cancel()
         self._outcome.report = frame
 
     async def _interrupt_when_cancelled(self) -> None:

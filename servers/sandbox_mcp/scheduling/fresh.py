@@ -9,7 +9,7 @@ from typing import TypeVar
 from sandbox_mcp.backends.base import CannotMount
 from sandbox_mcp.guest.frames import Cause, Describe, Description
 from sandbox_mcp.protocol.channel import Lost
-from sandbox_mcp.protocol.job import Job, Progress
+from sandbox_mcp.protocol.job import Delivery, Job, Progress
 from sandbox_mcp.protocol.outcome import Outcome
 from sandbox_mcp.protocol.sandbox import Sandbox
 from sandbox_mcp.scheduling import delivery
@@ -46,6 +46,8 @@ class FreshSandboxes:
         self._provider, self._pool, self._sessions, self._settings = provider, pool, sessions, settings
 
     async def run(self, job: Job, cargo: Cargo, progress: Progress) -> Outcome:
+        if not (cargo.inputs or cargo.package_files):
+            return await self._run(job, Plan(Delivery()), progress)
         if delivery.is_large(cargo, self._settings):
             for plan in await asyncio.to_thread(delivery.plans_with_mounts, cargo, self._settings):
                 if outcome := await self._run_with_mounts(job, plan, progress):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from sandbox_mcp.backends import launch
 from sandbox_mcp.backends.base import Mount
 from sandbox_mcp.backends.reusable import Reusable
-from sandbox_mcp.protocol.channel import Lost
+from sandbox_mcp.protocol.channel import Lost, prepare_checks
 from sandbox_mcp.protocol.sandbox import Sandbox
 from sandbox_mcp.scheduling.provider import Provider
 from sandbox_mcp.scheduling.reuse import UsedContainers
@@ -144,6 +144,7 @@ class Pool:
         finally:
             self._coming -= 1
         self._ready.append(sandbox)
+        prepare_checks()
         with suppress(Lost):  # the call that takes it finds out, and moves on
             await (sandbox.preload(_START_WORKER) if forks else self._import_libraries(sandbox))
 

@@ -1,8 +1,10 @@
 """Takes a job to a sandbox, fresh or kept, and stops it when its caller gives up."""
 
 import asyncio
+import itertools
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,8 +28,10 @@ if TYPE_CHECKING:
     from sandbox_mcp.image.packages.cache import PackageCache
 
 log = logging.getLogger(__name__)
+SendProgress = Callable[[str], Awaitable[None]]
 NEW_SESSION = "new"
 _QUICK_SECONDS = 1
+_PROGRESS_SECONDS = 2
 _SWEEP_SECONDS = 15
 _NO_MOUNT = 'More can be mounted only as a sandbox starts: pass them with session="new", or with no session.'
 
@@ -68,12 +72,16 @@ class Runner:
             "sandbox_sessions": self.sessions.count(),
         }
 
-    async def run(self, job: Job, progress: Progress, session: str | None) -> Outcome:
+    async def run(self, job: Job, session: str | None, send_progress: SendProgress) -> Outcome:
         """`session` is an id, NEW_SESSION or None."""
+        progress = Progress()
         # A task of its own, so that a cancelled session call can finish its exchange and keep the state.
         task = self._tasks.spawn(self._run(job, progress, session))
         try:
-            return await self._outcome_of(task)
+            await asyncio.wait([task], timeout=_QUICK_SECONDS)
+            if not task.done():
+                await self._wait_for_slow(task, progress, send_progress)
+            return task.result()
         except BaseException:
             progress.cancelled.set()
             if not progress.interruptible:
@@ -82,18 +90,17 @@ class Runner:
                 task.add_done_callback(lambda _: self._abandon_new_session(task, job.user))
             raise
 
-    async def _outcome_of(self, task: asyncio.Task[Outcome]) -> Outcome:
+    async def _wait_for_slow(self, task: asyncio.Task[Outcome], progress: Progress, send: SendProgress) -> None:
         """A sandbox's stream can't tell a frozen engine from quiet code, so a slow call has the engine watched."""
-        await asyncio.wait([task], timeout=_QUICK_SECONDS)
+        silence = self._tasks.spawn(self._provider.wait_until_silent())
+        heartbeat = asyncio.create_task(_send_heartbeats(progress, send))
+        try:
+            await asyncio.wait([task, silence], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            silence.cancel()
+            heartbeat.cancel()
         if not task.done():
-            silence = self._tasks.spawn(self._provider.wait_until_silent())
-            try:
-                await asyncio.wait([task, silence], return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                silence.cancel()
-            if not task.done():
-                raise silence.result()
-        return task.result()
+            raise silence.result()
 
     def _abandon_new_session(self, task: asyncio.Task[Outcome], user: str) -> None:
         """A call may be cancelled just as it ends. Nobody will then learn its session's id."""
@@ -172,3 +179,10 @@ class Runner:
                     await self._provider.sweep()
                 except TripodError as error:
                     log.debug("Sweeping failed: %s", error)
+
+
+async def _send_heartbeats(progress: Progress, send: SendProgress) -> None:
+    await asyncio.sleep(_PROGRESS_SECONDS - _QUICK_SECONDS)
+    for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await send(f"{progress.status} ({seconds} s)")
+        await asyncio.sleep(_PROGRESS_SECONDS)

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 
 from sandbox_mcp.protocol.deadline import awake_timeout
 from sandbox_mcp.settings import Settings
@@ -50,9 +50,10 @@ class Slots:
     @asynccontextmanager
     async def occupy(self, user: str) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
+            must_wait = self._free_for[user].locked() or self._free.locked()
             waits_for_own_calls = bool(user)
             try:
-                async with awake_timeout(_QUEUE_SECONDS):
+                async with awake_timeout(_QUEUE_SECONDS) if must_wait else nullcontext():
                     await held.enter_async_context(self._free_for[user])
                     waits_for_own_calls = False
                     await held.enter_async_context(self._free)
