@@ -5,6 +5,10 @@ import asyncio
 import gc
 import sys
 from collections.abc import Callable, Sequence
+from typing import Any
+
+from mcp.server import Server
+from opentelemetry import trace
 
 from tripod_shared import __version__, log
 from tripod_shared.app import create_server, redactor
@@ -46,8 +50,16 @@ def add_flags(parser: argparse.ArgumentParser, port: int) -> None:
 def serve(name: str, toolsets: Sequence[Toolset], services: Services, flags: argparse.Namespace) -> None:
     log.configure(redactor(toolsets, services), services.settings.log_file)
     server = create_server(name, toolsets, services, flags.tools)
+    _drop_unused_tracing(server)
     if flags.transport == "stdio":
         asyncio.run(serve_stdio(server))
     else:
         options = {key: getattr(flags, key) for key in ("host", "port", "stateless", "allow_no_token")}
         asyncio.run(serve_http(server, services.settings, services=services, **options))
+
+
+def _drop_unused_tracing(server: Server[Any]) -> None:
+    """The SDK opens a span for each message even if nothing records it, which is a twentieth of a quick call."""
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+        # By name, since the SDK does not export the class.
+        server.middleware = [each for each in server.middleware if type(each).__name__ != "OpenTelemetryMiddleware"]

@@ -180,3 +180,9 @@ def test_http_cleans_up_and_exits(env, tmp_path, ending):
         server.send_signal(ending)
         assert server.wait(30) == 0
     assert (tmp_path / "closed").exists()
+
+
+async def test_an_operators_tracing_still_gets_its_spans(env, capfd):
+    async with connect([sys.executable, "-P", Path(toy.__file__).with_name("traced_toy.py")], env) as client:
+        await ok(client, "echo", text="hi")
+    assert "span: tools/call echo" in capfd.readouterr().err
