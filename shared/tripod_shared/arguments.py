@@ -47,8 +47,8 @@ class Arguments(BaseModel):
         schema, ignored = cls.flat_schema(), cls.ignored(raw)
         given = {
             name: _tidy(value, schema["properties"].get(name, {}))
-            for name, value in _given(raw, schema).items()
-            if name not in ignored
+            for name, value in raw.items()
+            if name not in ignored and not _is_unset(name, value, schema)
         }
         try:
             return cls.model_validate(given)
@@ -60,8 +60,8 @@ class Arguments(BaseModel):
     def ignored(cls, raw: dict[str, Any]) -> set[str]:
         """The names that are like none of ours. A host may add such to every call, so they can't be an error."""
         schema = cls.flat_schema()
-        unknown = _given(raw, schema).keys() - schema["properties"].keys()
-        return {name for name in unknown if not _nearest(name, schema)}
+        unknown = raw.keys() - schema["properties"].keys()
+        return {name for name in unknown if not _is_unset(name, raw[name], schema) and not _nearest(name, schema)}
 
     @classmethod
     def ignored_note(cls, raw: dict[str, Any]) -> str:
@@ -72,10 +72,6 @@ class Arguments(BaseModel):
         shown = ", ".join(f"`{shorten(name, 24)}`" for name in names[:_MOST_NAMED])
         more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         return f"[Ignored {shown}{more}. The arguments are: {', '.join(cls.flat_schema()['properties'])}.]"
-
-
-def _given(raw: dict[str, Any], schema: Schema) -> dict[str, Any]:
-    return {name: value for name, value in raw.items() if not _is_unset(name, value, schema)}
 
 
 def _is_unset(name: str, value: Any, schema: Schema) -> bool:

@@ -79,6 +79,8 @@ class FileStore:
 
     def for_user(self, user: str) -> Self:
         """The store as one `Call.user` sees it: their own files, and nobody else's."""
+        if user == self._user:
+            return self
         view = copy.copy(self)
         view.root = self._top / USERS_FOLDER / user if user else self._top
         view._user = user
