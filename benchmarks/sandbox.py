@@ -24,7 +24,7 @@ JOBS = {  # the code, and how many times faster than the baseline a warm call mu
     ),
     "plot": ("import matplotlib.pyplot as plt\nplt.plot(range(100))\nplt.savefig('/tmp/plot.png')", 10),
 }
-ROUNDS, FLOODS = 9, 4
+ROUNDS, FLOODS = 21, 4
 
 
 async def docker_run(code):
