@@ -37,14 +37,15 @@ def show_if_closed(figure: Any) -> None:
 
 def finish() -> None:
     """At the end of a call, show whatever was left."""
+    plt = sys.modules.get("matplotlib.pyplot")
     try:
-        if "matplotlib.pyplot" in sys.modules:
+        if plt and plt.get_fignums():
             show_open()
         for figure in pictures.unclosed():
             pictures.add_figure(figure)
     finally:
         _last_shown.clear()
-        if plt := sys.modules.get("matplotlib.pyplot"):
+        if plt and plt.get_fignums():
             plt.close("all")
 
 

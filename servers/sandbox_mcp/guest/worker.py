@@ -31,12 +31,11 @@ def serve(link: Link, stdout: int, stderr: int) -> None:
     prepare()
     streams = _Streams(stdout, stderr)
     while True:
-        order = link.receive()
         streams.restore()
-        match order:
+        match link.receive():
             case Reap():
                 processes.reap()
-            case Execute():
+            case Execute() as order:
                 result = _execute(order)
                 images, result.dropped_images = pictures.take(order.image_bytes)
                 for image in images:
