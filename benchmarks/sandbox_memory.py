@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from docker.constants import DEFAULT_NUM_POOLS
 
 from benchmarks.sandbox import JOBS
 from tests.harness import connect, ok, until
@@ -68,8 +69,12 @@ async def soak(backend, folder, calls):
             await asyncio.sleep(3)  # until the pool is full again
             rows.append(holdings(env))
             print(f"| {done} | {' | '.join(map(str, rows[-1]))} |", flush=True)
-    growth = [last - most for last, most in zip(rows[-1], map(max, *rows[:2]), strict=True)]
-    return max(growth[:2]) < FLAT_MB and max(growth[2:]) <= 0
+    server, sandboxes, processes, mounts, descriptors = (
+        last - most for last, most in zip(rows[-1], map(max, *rows[:2]), strict=True)
+    )
+    # docker-py keeps a connection for each of its latest URLs, and reuse starts too few containers to fill that soon.
+    spare_descriptors = DEFAULT_NUM_POOLS if backend.name == "docker_reuse" else 0
+    return max(server, sandboxes) < FLAT_MB and max(processes, mounts) <= 0 and descriptors <= spare_descriptors
 
 
 async def main(backend, calls):
