@@ -39,8 +39,11 @@ class Cause(StrEnum):
 class Frame:
     """Like a dataclass, which is too slow to import here. A field named `data` travels as bytes, the rest as JSON."""
 
+    type_name = ""  # on the wire; with an annotation it would be a field
+
     def __init_subclass__(cls) -> None:
-        FRAME_TYPES[cls.__name__.lower()] = cls
+        cls.type_name = cls.__name__.lower()
+        FRAME_TYPES[cls.type_name] = cls
 
     def __init__(self, /, **fields: Any) -> None:
         vars(self).update(fields)

@@ -17,7 +17,7 @@ _LENGTHS = struct.Struct("!II")
 
 
 def pack(frame: Frame) -> bytes:
-    fields = {**vars(frame), "type": type(frame).__name__.lower()}
+    fields = {**vars(frame), "type": type(frame).type_name}
     data: bytes = fields.pop("data", b"")
     body = json.dumps(fields).encode()
     return _LENGTHS.pack(len(body), len(data)) + body + data

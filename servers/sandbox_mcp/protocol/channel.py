@@ -63,7 +63,7 @@ class Channel:
                 self._decoder.buffer += data
         except (OSError, ValueError) as error:
             raise Lost from error
-        checked = _model(type(frame).__name__.lower()).model_validate(vars(frame))
+        checked = _model(type(frame).type_name).model_validate(vars(frame))
         return type(frame)(**vars(checked))
 
     async def ask(self, question: Frame, expected: type[F], seconds: float = ANSWER_SECONDS) -> F:
@@ -81,7 +81,7 @@ class Channel:
 def prepare_checks() -> None:
     """Building the checks of a call's frames takes as long as a whole warm call."""
     for frame_type in (Started, Output, Done):
-        _model(frame_type.__name__.lower())
+        _model(frame_type.type_name)
 
 
 @cache
