@@ -155,9 +155,13 @@ async def test_a_crash_is_named(cell):
     assert await cell.ok("1") == "1"
 
 
+def user_processes(box):
+    return [process for pid in guests(box.env) for process in psutil.Process(pid).children(recursive=True)]
+
+
 async def test_nothing_runs_between_calls(box, cell):
     await cell.ok("import subprocess; child = subprocess.Popen(['sleep', '60'])")
-    users = [process for pid in guests(box.env) for process in psutil.Process(pid).children(recursive=True)]
+    users = user_processes(box)
     assert len(users) >= 2
     await until(lambda: {process.status() for process in users} <= {"stopped", "zombie"})
     assert await cell.ok("child.kill(); child.wait()") == "-9"
@@ -174,8 +178,7 @@ time.sleep(0.1)"""
     session = await Session.new(box.client, code)
 
     def users():
-        found = [process for pid in guests(box.env) for process in psutil.Process(pid).children(recursive=True)]
-        return {process.pid: process.status() for process in found}
+        return {process.pid: process.status() for process in user_processes(box)}
 
     await until(lambda: set(users().values()) <= {"stopped", "zombie"})
     paused = users()
